@@ -61,6 +61,18 @@ def test_every_type_arrives_exact_whatever_the_servers_settings(project, erp):
     assert project.rows(*project.types()) == [tuple(value for _sql, _type, value in TYPES), (None,) * len(TYPES)]
 
 
+def test_the_databases_own_casts_to_text_change_no_value(tmp_path, postgres_port):
+    # Old ERPs add these, for the implicit casts that PostgreSQL 8.3 dropped.
+    with Database(postgres_port, "TEMPLATE template0") as erp:
+        for type, picture in (("numeric", "FM990"), ("time", "HH24:MI")):
+            erp(f"CREATE FUNCTION shown({type}) RETURNS text LANGUAGE sql AS $$SELECT to_char($1, '{picture}')$$")
+            erp(f"CREATE CAST ({type} AS text) WITH FUNCTION shown({type}) AS IMPLICIT")
+        project = Project(tmp_path / "casts", erp)
+        project.ready("SELECT 1.55 AS a, 1.55::numeric(20, 2) AS b, 1.55::money AS c, time '01:02:03' AS d")
+        project.run()
+        assert project.rows("A", "B", "C", "D") == [(*[Decimal("1.55")] * 3, "01:02:03")]
+
+
 @settings(
     max_examples=15,
     derandomize=True,

@@ -1,5 +1,6 @@
 """A binary COPY, decoded by column, against what psycopg makes of the same rows as text."""
 
+import math
 import random
 from contextlib import closing
 from decimal import Decimal
@@ -63,3 +64,16 @@ def test_a_query_may_give_no_row(connection):
 def test_a_decimal_that_breaks_its_declared_type_is_refused(connection, number):
     with pytest.raises(DataError, match=f"holds {number},"):
         copied(connection, f"SELECT ({number})::numeric", [CopyColumn("v", pa.decimal128(5, 2))])
+
+
+def test_a_nan_loses_its_sign(connection):
+    """Some readers sort a negative one before every number."""
+    [row] = copied(connection, "SELECT -'NaN'::float4, -'NaN'::float8, -0::float8")
+    assert [math.copysign(1, value) for value in row] == [1, 1, -1]
+    assert [math.isnan(value) for value in row] == [True, True, False]
+
+
+@pytest.mark.parametrize("type", [pa.int32(), pa.date32(), pa.bool_()])
+def test_a_column_whose_type_changed_since_it_was_described_is_refused(connection, type):
+    with pytest.raises(psycopg.DataError, match="column v changed"):
+        copied(connection, "SELECT 7::bigint", [CopyColumn("v", type)])

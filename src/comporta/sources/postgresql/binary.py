@@ -92,8 +92,15 @@ def _column(fields: _Fields, field: pa.Field, encoding: str) -> pa.Array:
         values = cast(_texts(_bytes(fields, lengths, nulls), encoding), type, field.name)
     elif pa.types.is_decimal(type):
         values = _decimals(fields, lengths, nulls, field)
+    elif longest != max(type.bit_width // 8, 1):
+        raise DataError(f"the type of the column {field.name} changed")
     elif type == pa.bool_():
         values = pa.array(fields.read("u1") != 0, mask=nulls)
+    elif pa.types.is_floating(type):
+        floats = fields.read(f"f{type.byte_width}")
+        # The server's arithmetic may give a negative NaN, which some readers sort first.
+        floats[np.isnan(floats)] = np.nan
+        values = pa.array(floats, mask=nulls)
     else:
         numbers = fields.read(f"i{type.byte_width}")
         values = pa.array(_since_1970(numbers, nulls, field) if is_time(type) else numbers, mask=nulls).view(type)

@@ -24,9 +24,13 @@ _PLAIN = {
     1184: INSTANT,
     **dict.fromkeys((19, 25, 114, 1042, 1043), pa.string()),
 }
-# A cast to text may differ from what the type prints: that of xml, cidr and inet does, and a user's own may.
-_OWN_CASTS, _FIRST_USER_TYPE = (142, 650, 869), 16384
-_TEXT, _PRINTED = "{}::text", "CASE WHEN {0} IS NOT NULL THEN pg_catalog.concat({0}) END"
+# Text is what the type prints. A cast may give another: that of inet does, and a database may add one to any type.
+_DIGITS = "pg_catalog.textin(pg_catalog.numeric_out({}))"
+_AS_TEXT = {
+    "nested": "to_json({})",
+    "has cast": "CASE WHEN {0} IS NOT NULL THEN pg_catalog.concat({0}) END",
+    "plain": "{}::text",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class CopyColumn:
 
 def copy_columns(description: PGresult, wire: Wire) -> list[CopyColumn]:
     oids = [description.ftype(index) for index in range(description.nfields)]
-    nested = _nested_types(set(oids) - {*_PLAIN, _MONEY, _NUMERIC, _OID}, wire)
+    as_text = _text_expressions(set(oids) - {*_PLAIN, _MONEY, _NUMERIC, _OID}, wire)
     columns = []
     for index, oid in enumerate(oids):
         name = (description.fname(index) or b"").decode(wire.encoding)
@@ -51,15 +55,13 @@ def copy_columns(description: PGresult, wire: Wire) -> list[CopyColumn]:
             column = _numeric(name, description.fmod(index))
         elif oid == _MONEY:
             [[scale]] = wire.rows("SELECT scale(0::money::numeric)")
-            column = CopyColumn(name, pa.decimal128(19, int(scale or 0)), "{}::numeric::text")
+            column = CopyColumn(name, pa.decimal128(19, int(scale or 0)), _DIGITS.format("{}::numeric"))
         elif oid == _OID:
             column = CopyColumn(name, pa.int64(), "{}::bigint")
         elif oid in _PLAIN:
             column = CopyColumn(name, _PLAIN[oid])
-        elif oid in nested:
-            column = CopyColumn(name, pa.string(), "to_json({})")
         else:
-            column = CopyColumn(name, pa.string(), _PRINTED if oid in _OWN_CASTS or oid >= _FIRST_USER_TYPE else _TEXT)
+            column = CopyColumn(name, pa.string(), as_text.get(oid, _AS_TEXT["has cast"]))
         columns.append(column)
     return columns
 
@@ -67,19 +69,22 @@ def copy_columns(description: PGresult, wire: Wire) -> list[CopyColumn]:
 def _numeric(name: str, modifier: int) -> CopyColumn:
     precision, scale = divmod(modifier - 4, 1 << 16)
     if modifier >= 4 and scale <= precision <= MAX_DIGITS:
-        return CopyColumn(name, pa.decimal128(precision, scale), "{}" if precision <= NARROW_DIGITS else _TEXT)
-    return CopyColumn(name, pa.string(), _TEXT, unsized=True, scaleless=modifier < 4)
+        return CopyColumn(name, pa.decimal128(precision, scale), "{}" if precision <= NARROW_DIGITS else _DIGITS)
+    return CopyColumn(name, pa.string(), _DIGITS, unsized=True, scaleless=modifier < 4)
 
 
-def _nested_types(oids: set[int], wire: Wire) -> set[int]:
-    """Those of the types that are arrays or records."""
+def _text_expressions(oids: set[int], wire: Wire) -> dict[int, str]:
+    """How each of these types is asked for as text."""
     if not oids:
-        return set()
+        return {}
+    # Before PostgreSQL 10, a bare literal's type stays unknown, and takes no cast.
     found = wire.rows(
-        f"SELECT oid FROM pg_catalog.pg_type WHERE oid IN ({', '.join(map(str, oids))})"
-        " AND (typcategory IN ('A', 'C') OR typname IN ('record', '_record'))"
+        "SELECT t.oid, CASE WHEN typcategory IN ('A', 'C') OR typname IN ('record', '_record') THEN 'nested'"
+        " WHEN castsource IS NOT NULL OR typname = 'unknown' THEN 'has cast' ELSE 'plain' END"
+        " FROM pg_catalog.pg_type t LEFT JOIN pg_catalog.pg_cast ON castsource = t.oid AND casttarget = 'text'::regtype"
+        f" WHERE t.oid IN ({', '.join(map(str, oids))})"
     )
-    return {int(oid or 0) for [oid] in found}
+    return {int(oid or 0): _AS_TEXT[str(kind)] for oid, kind in found}
 
 
 def schema_of(columns: list[CopyColumn]) -> pa.Schema:
