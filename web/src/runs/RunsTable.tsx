@@ -1,4 +1,4 @@
-import { Anchor, Badge, Group, Table, Text } from "@mantine/core";
+import { Anchor, Badge, Group, Stack, Table, Text } from "@mantine/core";
 import { Link } from "react-router";
 
 import type { Api } from "../api/client";
@@ -38,10 +38,10 @@ export function RunsTable({ runs }: { runs: Api["RunRecord"][] }) {
               </Anchor>
             </Table.Td>
             <Table.Td>
-              <Group gap={4} style={{ minWidth: "min-content" }}>
+              <Stack gap={4} align="flex-start" miw="max-content">
                 <StatusBadge status={run.status} />
                 <Caveats of={run} />
-              </Group>
+              </Stack>
             </Table.Td>
             <Table.Td>
               <Anchor
