@@ -2,6 +2,7 @@
 
 import math
 import random
+import socket
 from contextlib import closing
 from decimal import Decimal
 
@@ -77,3 +78,13 @@ def test_a_nan_loses_its_sign(connection):
 def test_a_column_whose_type_changed_since_it_was_described_is_refused(connection, type):
     with pytest.raises(psycopg.DataError, match="column v changed"):
         copied(connection, "SELECT 7::bigint", [CopyColumn("v", type)])
+
+
+def test_a_connection_that_is_cut_does_not_pass_for_the_end(connection):
+    with closing(Wire(connection, Cancellation())) as wire:
+        batches = copy_out(wire, "SELECT generate_series(1, 1000000000)", [CopyColumn("n", pa.int32())])
+        next(batches)
+        with socket.fromfd(connection.fileno(), socket.AF_INET, socket.SOCK_STREAM) as line:
+            line.shutdown(socket.SHUT_RDWR)
+        with pytest.raises(psycopg.OperationalError):
+            list(batches)

@@ -24,6 +24,7 @@ from comporta.warehouse import key_buckets, many_keys, matches
 from comporta.warehouse.dense_keys import dense_keys
 from comporta.warehouse.filters import in_range
 from comporta.warehouse.rowset import RowSet
+from comporta.warehouse.vectors import narrowed
 
 VALUES = {
     pa.int64(): [0, 1, -1, 2**63 - 1],
@@ -140,6 +141,17 @@ def test_keys_that_do_not_suit_buckets_are_matched_too(runtime, in_buckets, monk
     side = [[("a",)] * 20, [("b",), (last,)]]
     assert many_keys.repeated(stored(runtime, [pa.string()], side), ["K0"], runtime) is None
     check_keys(runtime, [pa.string()], [side, [[("b",), (last,), (last,), ("c",)]]])
+
+
+def test_buckets_hold_no_dead_row(runtime, in_buckets, monkeypatch):
+    monkeypatch.delattr(matches, "_session")
+    whole = stored(runtime, [pa.string()], [[(key,) for key in keys] for keys in ("abcd", "bdea")])
+    folder = Folder(whole.filesystem, runtime.scratch.as_posix())
+    live = narrowed([(file, pa.array([False, True, True, True])) for file in whole.files], folder)
+    rows, keys = RowSet.of(whole.filesystem, whole.schema, live), stored(runtime, [pa.string()], [[("a",), ("b",)]])
+    assert numbers(rows) == [1, 2, 3, 5, 6, 7]
+    assert numbers(matches.compared(rows, keys, ["K0"], runtime).found) == [1, 7]
+    assert numbers(matches.repeated(rows, ["K0"], runtime)) == [3, 5]
 
 
 def test_padded_numbers_spread_over_the_buckets():
