@@ -72,3 +72,16 @@ def test_a_connection_that_is_used_again_keeps_nothing_of_its_last_use(tmp_path)
             other.execute("INSERT INTO t VALUES (3)")
         assert database.column(sa.text("SELECT id FROM t")) == [3]
     assert [path.name for path in tmp_path.iterdir()] == ["catalog.sqlite"]
+
+
+def test_a_query_that_outlives_its_catalog_leaves_no_connection_to_the_old_file(tmp_path):
+    old = Database(tmp_path / "catalog.sqlite")
+    with old.read():
+        old.close()
+    assert [path.name for path in tmp_path.iterdir()] == ["catalog.sqlite"]
+
+
+def test_closing_a_catalog_closes_every_idle_connection_to_its_file(tmp_path):
+    with closing(Database(tmp_path / "catalog.sqlite")):
+        Database(tmp_path / "catalog.sqlite").close()
+        assert [path.name for path in tmp_path.iterdir()] == ["catalog.sqlite"]

@@ -47,9 +47,8 @@ class Database:
         """Opens a SQLite file or a PostgreSQL URL, and migrates it if it is older."""
         self.is_sqlite = isinstance(place, Path)
         self._writing = threading.Lock()
-        self._idle: list[sa.Connection] = []
-        """SQLite's connections wait here: going through the pool costs more than most queries do."""
-        self._engine = _engine(place.absolute() if isinstance(place, Path) else place)
+        self._closed = False
+        self._engine, self._idle = _engine(place.absolute() if isinstance(place, Path) else place)
         url = self._engine.url
         self.name = str(place) if self.is_sqlite else url.set(drivername="postgresql", query={}).render_as_string()
         try:
@@ -59,6 +58,7 @@ class Database:
             raise
 
     def close(self) -> None:
+        self._closed = True
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
@@ -101,10 +101,15 @@ class Database:
             except BaseException:
                 connection.close()
                 raise
-            if self.is_sqlite and len(self._idle) < _IDLE and _is_as_new(connection):
-                self._idle.append(connection)
             else:
-                connection.close()
+                if self.is_sqlite and len(self._idle) < _IDLE and _is_as_new(connection):
+                    self._idle.append(connection)
+                else:
+                    connection.close()
+            finally:
+                if self._closed:
+                    # Else the next catalog at this place would get a connection to a file that may be gone.
+                    self.close()
 
     @contextmanager
     def write(self, durable: bool = True) -> Iterator[sa.Connection]:
@@ -247,15 +252,18 @@ def _revision(connection: sa.Connection) -> str | None:
 
 
 @lru_cache(maxsize=4)
-def _engine(place: Path | str) -> sa.Engine:
-    """One engine for each place, so that a catalog that is opened again reuses its compiled statements."""
+def _engine(place: Path | str) -> tuple[sa.Engine, list[sa.Connection]]:
+    """One engine for each place, so that a catalog that is opened again reuses its compiled statements.
+
+    SQLite's idle connections wait in the list: going through the pool costs more than most queries do.
+    """
     if isinstance(place, Path):
         url, settings = sa.URL.create("sqlite", database=str(place)), {"timeout": 60}
     else:
         url, settings = _postgresql_url(place), {"connect_timeout": 10, "keepalives_idle": 20}
     engine = sa.create_engine(url, connect_args=settings, hide_parameters=True, **_POOL)
     sa.event.listen(engine, "connect", _set_up_sqlite if isinstance(place, Path) else _set_up_postgresql)
-    return engine
+    return engine, []
 
 
 def _postgresql_url(text: str) -> sa.URL:
