@@ -85,13 +85,19 @@ class Bucket:
             read_timeout=_SILENT_SECONDS,
             retries={"mode": "standard", "max_attempts": 3},
             s3={"addressing_style": "path" if self.endpoint else "auto"},
+            # Under "auto" it would ask the machine's metadata service for the region.
+            defaults_mode="legacy",
             request_checksum_calculation="when_required",
             ignore_configured_endpoint_urls=True,
         )
         bucket, _slash, key = path.partition("/")
+        # With keys, the other clients need no profile, and read no other variable for them.
+        keys = {name.lower(): value for name in KEY_VARIABLES if (value := os.environ.get(name))}
+        keys = keys if os.environ.get(KEY_VARIABLES[0]) else {}
         try:
-            options = {"endpoint_url": self.endpoint, "verify": _authorities(), "config": config}
-            with closing(Session().create_client("s3", self.region, **options)) as client:
+            session = Session({"profile": (None, None, None, None)} if keys else None)
+            options = {"endpoint_url": self.endpoint, "verify": _authorities(), "config": config, **keys}
+            with closing(session.create_client("s3", self.region, **options)) as client:
                 client.put_object(Bucket=bucket, Key=key, Body=content, IfNoneMatch="*")
         except ClientError as error:
             reply = error.response["ResponseMetadata"]
