@@ -26,6 +26,11 @@ _SERVERS = {"s3_environment", "served", "endpoint", "browser"}
 _FOLDER = "work space [ç]"
 
 
+def _folder():
+    """Deletion vectors are refused under a space or an accent."""
+    return "work[space]" if Project.with_vectors else _FOLDER
+
+
 @pytest.fixture(autouse=True)
 def _seeds_alone_decide(monkeypatch):
     """Hypothesis also draws from the literals of whatever modules are loaded, which differ from run to run."""
@@ -200,14 +205,14 @@ def blank_workspace(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path, erp, way, blank_workspace):
     """A workspace whose credential `erp` reads the `erp` fixture."""
-    with way(made := Project(tmp_path / _FOLDER, erp, blank=blank_workspace)):
+    with way(made := Project(tmp_path / _folder(), erp, blank=blank_workspace)):
         yield made
 
 
 @pytest.fixture
 def offline(tmp_path, way, blank_workspace):
     """A workspace whose credential `erp` reads an empty DuckDB file."""
-    with way(made := Project(tmp_path / _FOLDER, blank=blank_workspace)):
+    with way(made := Project(tmp_path / _folder(), blank=blank_workspace)):
         yield made
 
 
@@ -224,7 +229,7 @@ def catalog(request):
 @pytest.fixture
 def either(tmp_path, erp, catalog):
     """As `project`, on each kind of catalog."""
-    return Project(tmp_path / _FOLDER, erp, catalog)
+    return Project(tmp_path / _folder(), erp, catalog)
 
 
 @pytest.fixture

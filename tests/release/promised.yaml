@@ -149,8 +149,9 @@ codes: [admins-only, agent-offline, alerts-unsent, append-changed, bad-access, b
     sweep-failed, sweep-filtered, sweep-not-allowed, sweep-not-read-only, sweep-refused, sweep-source, 
     sweep-wider, syntax, table-behind, table-stale, total-by-period, total-exceeded, totals-row, 
     undo-published, undo-stale, unknown-input, unknown-key, unknown-reader, unknown-table, unknown-variable, 
-    unreadable, values-nulled, verify-failed, window-bounds, window-column-mismatch, window-column-moves, 
-    window-end, window-narrowed, window-nulls, window-unused, window-zone, wrong-rows, yaml]
+    unreadable, values-nulled, vectors-path, verify-failed, window-bounds, window-column-mismatch, 
+    window-column-moves, window-end, window-narrowed, window-nulls, window-unused, window-zone, wrong-rows, 
+    yaml]
 command agent health: [--format, --format=json, --format=text, --format~text, --no-color, --no-color~False, 
     --no-input, --no-input~False, --server, --workspace, argument1]
 command agent start: [--allow-read, --allow-write, --format, --format=json, --format=text, --format~text, 

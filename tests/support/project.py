@@ -76,7 +76,7 @@ class Project:
     on_s3 = False
     """Whether a new one's warehouse goes there unasked."""
     with_vectors = False
-    """Whether its tables have deletion vectors unasked."""
+    """Whether its tables have deletion vectors unasked, unless its path has a space."""
 
     def __init__(self, root, erp=None, catalog=None, warehouse=None, blank=None):
         """`blank` is a folder as `init` leaves it, which is copied where that gives the same."""
@@ -134,7 +134,7 @@ class Project:
             del header["id"]
         else:
             body = {"nome": f"{kind}_{id}", **body}
-        if kind == "table" and self.with_vectors:
+        if kind == "table" and self.with_vectors and (self.warehouse or " " not in str(self.root)):
             body.setdefault("deletion_vectors", True)
         path = self.path(kind, id)
         path.parent.mkdir(exist_ok=True)

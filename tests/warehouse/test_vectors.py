@@ -15,9 +15,15 @@ import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable
 
+from comporta.api.cancellation import Cancellation
 from comporta.api.files import Bounds, DataFile
+from comporta.columnar.runtime import Runtime
+from comporta.model.share import Share
+from comporta.warehouse.bucket import Bucket
 from comporta.warehouse.changes import _by_vectors
+from comporta.warehouse.cursor import table_cursor
 from comporta.warehouse.filters import in_range, with_null
+from comporta.warehouse.matches import compared
 from comporta.warehouse.queries.query import _files
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.snapshot import open_snapshot
@@ -25,11 +31,17 @@ from comporta.warehouse.storage import Storage
 from comporta.warehouse.vacuum import vacuum
 from comporta.warehouse.vectors import _known
 from comporta.warehouse.views import View
+from tests.commands.test_program import loaded_by
 from tests.support.desks import publish
-from tests.support.project import TENANT, counts, invoke, node
+from tests.support.project import TENANT, Project, counts, invoke, node
 from tests.support.server import serving
 
 ROWS = 6000
+
+
+@pytest.fixture(autouse=True)
+def _with_vectors(monkeypatch):
+    monkeypatch.setattr(Project, "with_vectors", True)
 
 
 def load(project, **table):
@@ -94,8 +106,8 @@ def test_other_engines_read_the_live_rows_also_from_a_checkpoint(offline, tmp_pa
     for at in (0, 2):
         change(offline, 100, at)
         expected = source(offline)
-        # Under a path with a space or an accent, Polars' own reader takes no notice of vectors.
-        place = shutil.copytree(offline.location(), tmp_path / str(at))
+        # With each sign that a warehouse's path may have, but for two that Windows or ClickHouse's SQL would not take.
+        place = shutil.copytree(offline.location(), tmp_path / f"{at}._~+&=(),;!@$-")
         assert offline.rows("ID", "V") == expected
         assert pl.scan_delta(str(place)).select("ID", "V").sort("ID").collect().rows() == expected
         assert pl.scan_delta(str(place)).select(pl.len()).collect().item() == len(expected)
@@ -320,3 +332,79 @@ def test_a_run_that_rewrites_far_more_than_it_changed_names_the_option(offline, 
     offline.table("ID", deletion_vectors=True)
     offline("push")
     assert "deletion_vectors" not in change(offline, 100, 4)["message"]
+
+
+@pytest.mark.on_disk
+@pytest.mark.parametrize(("name", "character"), [("a b", " "), ("ação", "ç"), ("a%b", "%")])
+def test_the_option_is_refused_where_polars_would_miss_vectors(tmp_path, blank_workspace, name, character):
+    project = Project(tmp_path / name, blank=blank_workspace)
+    project.table("ID", deletion_vectors=True)
+    output = project.text("push", code=8) + project.errors
+    assert f"folder has '{character}'" in " ".join(output.split())
+    project.table("ID", deletion_vectors=False)
+    project("push")
+
+
+@pytest.mark.on_disk
+def test_a_site_that_moves_to_such_a_folder_loses_its_vectors(offline, tmp_path, monkeypatch):
+    monkeypatch.setattr("comporta.tenant.runs.gate.MANY_REWRITTEN", 1000)
+    change(load(offline), 100)
+    offline.root = shutil.copytree(offline.root, tmp_path / "área de trabalho")
+    assert vectors(offline) == 1
+    assert "Deletion vectors cannot be used here" in change(offline, 100, 2)["message"]
+    assert "deletionVectors" not in offline.delta().protocol().reader_features
+    assert pl.scan_delta(str(offline.location())).select("ID", "V").sort("ID").collect().rows() == source(offline)
+    offline.table("ID", deletion_vectors=True, grace="2h")
+    assert "vectors-path" in offline.text("push") + offline.errors
+
+
+@pytest.mark.on_disk
+def test_vectors_on_a_disk_need_no_botocore(offline):
+    load(offline).duck("UPDATE t SET v = 2 WHERE id = 5")
+    assert "botocore" not in loaded_by(offline, "flow", "run", "flow:1")
+    assert vectors(offline) == 1
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        {"AWS_PROFILE": "absent"},
+        {"AWS_CREDENTIAL_EXPIRATION": "2001-01-01T00:00:00Z"},
+        {"AWS_DEFAULTS_MODE": "auto"},
+    ],
+    ids=lambda stray: next(iter(stray)),
+)
+def test_a_log_entry_goes_by_the_endpoint_and_the_keys_alone(s3, monkeypatch, stray):
+    bucket, path = Bucket.from_environment(s3), s3.removeprefix("s3://") + "/entry"
+    filesystem = bucket.filesystem()
+    monkeypatch.setattr("botocore.utils.IMDSRegionProvider.provide", lambda _self: pytest.fail("asked for the region"))
+    for name, value in {**stray, "AWS_EC2_METADATA_DISABLED": "true"}.items():
+        monkeypatch.setenv(name, value)
+    bucket.put_new(path, b"first")
+    assert filesystem.get_file_info(path).size == 5
+
+
+def test_the_cursor_and_a_sweep_of_many_text_keys_go_by_live_rows(offline, monkeypatch):
+    monkeypatch.setattr("comporta.warehouse.matches.MOST_ROWS", 100)
+    offline.duck(f"CREATE TABLE t AS SELECT 'k' || i AS id, i AS v FROM range({ROWS}) r(i)")
+    offline.table("ID")
+    offline.flow("SELECT * FROM t")
+    offline.run(None, "--push")
+    storage, runtime = storage_of(offline), Runtime(UTC, offline.root, Cancellation())
+
+    def cursor():
+        return table_cursor(open_snapshot(storage, 1).rows, "V", Share(1, 1, whole=True), UTC).value
+
+    before = open_snapshot(storage, 1).rows
+    assert cursor() == ROWS - 1
+    offline.duck(f"DELETE FROM t WHERE v % 100 = 0 OR v >= {ROWS - 2}")
+    offline.run()
+    assert (vectors(offline), cursor()) == (1, ROWS - 3)
+    now = open_snapshot(storage, 1).rows
+    found, distinct, unknown = compared(now, before, ["ID"], runtime)
+    dead = [v for batch in unknown().stream(["V"]).batches for v in batch[0].to_pylist()]
+    assert (len(found), distinct, dead) == (len(now), ROWS, [*range(0, ROWS, 100), ROWS - 2, ROWS - 1])
+    gone = before - compared(before, now, ["ID"], runtime).found
+    assert [v for batch in gone.stream(["V"]).batches for v in batch[0].to_pylist()] == dead
+    offline("flow", "undo", "flow:1")
+    assert cursor() == ROWS - 1

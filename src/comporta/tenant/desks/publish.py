@@ -30,6 +30,7 @@ from comporta.tenant.runs.recovery import close_killed_runs
 from comporta.tenant.runs.request import refuse_unfinished
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables.sizes import note_size
+from comporta.tenant.tables.vectors import uses_vectors
 from comporta.warehouse.changes import ChangeSet, Planner, change_set
 from comporta.warehouse.filters import of_flows
 from comporta.warehouse.plans.publish import plan_hand_over
@@ -94,7 +95,9 @@ def _replace_original(
         close_killed_runs(tenant)
         with tenant.storage.staging_for(holder.name) as staging:
             planners = {
-                id: Planner(tenant.snapshot(id), runtime, staging, after.partitioning(id), after.has_vectors(id))
+                id: Planner(
+                    tenant.snapshot(id), runtime, staging, after.partitioning(id), uses_vectors(tenant, after, id)
+                )
                 for id in change.tables.values()
             }
             copy = planned_copy(tenant, change, planners, asked) if asked.copy_data else None

@@ -24,6 +24,7 @@ from comporta.tenant.secrets.stored import dropped_secrets
 from comporta.tenant.secrets.typed import made_secret, sealer_of, stray_references, with_own_references
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables.removed import marked
+from comporta.tenant.tables.vectors import misplaced_vectors
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ def revise(
         *_reused_ids(tenant, bodies),
         *admin_rules(tenant, before, bodies),
         *access_guards(tenant, after, (ref for ref in (*bodies, *removed) if ref not in copied)),
+        *misplaced_vectors(tenant, before, after, (ref for ref in bodies if ref not in copied)),
         *_brought_about(everything, bodies, before),
         *stray_references(tenant, before, after, bodies, sealer.taken),
         *(notice for _ref, _names, notices in dropped for notice in notices),

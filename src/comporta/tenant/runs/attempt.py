@@ -8,6 +8,7 @@ from comporta.catalog.runs.records import Lineage
 from comporta.columnar.runtime import Runtime
 from comporta.tenant.runs.host import EmbeddedHost
 from comporta.tenant.runs.request import RunSpec
+from comporta.tenant.tables.vectors import uses_vectors
 from comporta.warehouse.changes import Plan, Planner
 from comporta.warehouse.rowset import RowSet
 from comporta.warehouse.snapshot import Snapshot
@@ -32,7 +33,8 @@ class Attempt:
 
     def planner(self, snapshot: Snapshot) -> Planner:
         resources, id = self.spec.resources, snapshot.table
-        return Planner(snapshot, self.runtime, self.host.staging, resources.partitioning(id), resources.has_vectors(id))
+        vectors = uses_vectors(self.host.tenant, resources, id)
+        return Planner(snapshot, self.runtime, self.host.staging, resources.partitioning(id), vectors)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from comporta.tenant.runs.request import Target
 from comporta.tenant.runs.sweep import refused_sweep
 from comporta.tenant.state import TenantState
 from comporta.tenant.tables.rules import rules_of
+from comporta.tenant.tables.vectors import obstacle
 from comporta.warehouse.changes import ChangeSet, Plan
 from comporta.warehouse.difference import planned_difference, samples
 from comporta.warehouse.gate import BrakeError, pass_gate
@@ -135,7 +136,7 @@ def report(attempt: Attempt, planned: Planned, changes: Changes, from_gate: dict
     """The record that the run will have if its changes are committed."""
     tables = [TableChange(target.table.nome, change, from_gate.get(target.id, [])) for target, change in changes]
     spec = attempt.spec
-    notes = [_of_rewrite(target, change) for target, change in changes if _rewrites_much(change)]
+    notes = [_of_rewrite(spec.tenant, target, change) for target, change in changes if _rewrites_much(change)]
     message = sentences(planned.message, *notes) if notes else planned.message
     return ended(attempt.record, spec.flow, message, planned.warnings, tables, spec.request.accept)
 
@@ -145,12 +146,13 @@ def _rewrites_much(change: ChangeSet) -> bool:
     return change.rows_rewritten >= max(MANY_REWRITTEN, _TIMES_THE_CHANGE * changed)
 
 
-def _of_rewrite(target: Target, change: ChangeSet) -> str:
+def _of_rewrite(tenant: TenantState, target: Target, change: ChangeSet) -> str:
     """No warning, since the table is right."""
     facts = {"count": number(change.rows_rewritten), "table": target.table.nome}
     return sentences(
         _("Unchanged rows of {table} that had to be written again: {count}.", **facts),
-        advise(
+        obstacle(tenant)
+        or advise(
             _("deletion_vectors: true in the table's file spares that, if all its readers support them."),
             _("Deletion vectors, in the table's settings, spare that, if all its readers support them."),
             "open",

@@ -21,6 +21,7 @@ from comporta.tenant.state import TenantState
 from comporta.tenant.tables.freshness import figures_of
 from comporta.tenant.tables.sizes import note_size
 from comporta.tenant.tables.states import is_behind
+from comporta.tenant.tables.vectors import obstacle
 from comporta.warehouse.changes import Planner, change_set
 from comporta.warehouse.plans.compaction import SMALL_FILES, crowded, plan_compaction, worn
 from comporta.warehouse.plans.truncate import plan_truncate
@@ -39,14 +40,14 @@ def is_due(tenant: TenantState, planner: Planner, table: Table, rows: RowSet) ->
     return (
         bool(crowded(rows, SMALL_FILES, planner))
         or bool(worn(rows))
-        or _must_end_vectors(planner, table)
+        or _must_end_vectors(tenant, planner, table)
         or must_relabel(planner.snapshot, table.wall_times == "timestamp")
         or _vacuum_is_due(tenant, planner.snapshot.table, table)
     )
 
 
-def _must_end_vectors(planner: Planner, table: Table) -> bool:
-    return not table.deletion_vectors and allows_vectors(planner.snapshot.delta)
+def _must_end_vectors(tenant: TenantState, planner: Planner, table: Table) -> bool:
+    return allows_vectors(planner.snapshot.delta) and not (table.deletion_vectors and obstacle(tenant) is None)
 
 
 def _vacuum_is_due(tenant: TenantState, id: int, table: Table) -> bool:
@@ -60,7 +61,7 @@ def _has_paused(table: Table, vacuumed: datetime | None) -> bool:
 
 def keep_up(tenant: TenantState, planner: Planner, table: Table, holder: Holder, asked: bool) -> Upkeep:
     """Compacts and vacuums a table that the caller holds. Unless `asked`, only what is due is done."""
-    id, rows, ends = planner.snapshot.table, planner.snapshot.rows, _must_end_vectors(planner, table)
+    id, rows, ends = planner.snapshot.table, planner.snapshot.rows, _must_end_vectors(tenant, planner, table)
     plain = asked or ends or must_relabel(planner.snapshot, table.wall_times == "timestamp")
     merged = plan_compaction(planner, 2 if asked else SMALL_FILES, asked, rows.under_vectors() if plain else worn(rows))
     merged = replace(merged, ends_vectors=ends)
