@@ -231,6 +231,7 @@ def test_the_vacuum_spares_what_live_rows_and_an_undo_need(offline):
     assert offline.rows("ID", "V") == then
 
 
+@pytest.mark.on_disk
 @pytest.mark.parametrize("wall_times", ["timestamp_ntz", "timestamp"])
 def test_turning_it_off_leaves_a_table_for_plain_readers(offline, wall_times):
     load(offline, wall_times=wall_times)
