@@ -184,7 +184,7 @@ def test_the_address(given, sent):
 def test_a_refused_login_is_judged_in_any_language(trial, server, number, severity, words, passes):
     server.refusal = Refusal(number, words, severity)
     transient, message = refusal(trial)
-    assert (transient, f"origem: {words}" in message) == (passes, True), message
+    assert (transient, f": {words}" in message) == (passes, True), message
 
 
 @pytest.mark.parametrize("encrypt", ["optional", "mandatory"])

@@ -69,6 +69,11 @@ class Visitor:
         named = self.page.get_by_label(label, exact=True).or_(self.page.get_by_label(by_key(label)))
         return named.and_(self.page.locator("input, textarea, [contenteditable]"))
 
+    def write(self, label, code):
+        """Replaces a code editor's text. `fill` selects before the editor has the focus, which may undo that."""
+        self.field(label).press("ControlOrMeta+a")
+        self.page.keyboard.insert_text(code)
+
     def choose(self, label, option):
         self.field(label).click()
         self.page.get_by_role("option", name=option).first.click()

@@ -86,7 +86,7 @@ def test_an_admin_writes_a_rule_and_views_the_table_as_its_reader(server, visit)
     assert download.value.path().read_text().replace('"', "").splitlines()[1:] == ["1,SP,********344"]
 
     page.get_by_role("link", name="Query in SQL").click()
-    user.field("SQL").fill("SELECT 'rows: ' || count(*) FROM vendas")
+    user.write("SQL", "SELECT 'rows: ' || count(*) FROM vendas")
     user.button("Run").click()
     expect(page.get_by_role("cell", name="rows: 1")).to_be_visible()
     user.button("Back to my own view").click()

@@ -85,7 +85,7 @@ def draw_a_join(user):
     for number, sql in enumerate(queries, 1):
         user.button("Add PostgreSQL").click()
         expect(user.field("Node name")).to_have_value(f"postgresql_{number}")
-        user.field("SQL").fill(sql)
+        user.write("SQL", sql)
         user.button("Close the panel").click()
     for kind in ("Join", "Data warehouse"):
         user.button(f"Add {kind}").click()
@@ -134,7 +134,7 @@ def run(user, context):
 def set_up_the_sweep(user):
     user.page.get_by_role("checkbox", name="Sync deletions").check()
     user.button("Configure query").click()
-    user.field("Key query").fill("SELECT id FROM pedidos ")
+    user.write("Key query", "SELECT id FROM pedidos ")
     user.button("Test query").click()
     expect(user.page.get_by_text("A sweep would remove 0 of its 300 rows.")).to_be_visible()
     user.button("Apply").click()

@@ -180,9 +180,9 @@ def test_two_people_save_one_flow_and_then_clone_publish_and_restore_it(pedidos,
     expect(page.get_by_role("link", name="Clone of Pedidos do ERP")).to_be_visible()
     page.get_by_role("tab", name="YAML").click()
     text = pedidos.server.api.post("flows/2/to-yaml", json={"body": stored(pedidos, 2)}).json()["text"]
-    other.field("YAML of the flow").fill("nome: x\nload_type: Total\nnodes: 5")
+    other.write("YAML of the flow", "nome: x\nload_type: Total\nnodes: 5")
     expect(page.get_by_text("Line 3:")).to_be_visible()
-    other.field("YAML of the flow").fill(text.replace("load_type: Total", "load_type: Total\nwrite_mode: append"))
+    other.write("YAML of the flow", text.replace("load_type: Total", "load_type: Total\nwrite_mode: append"))
     other.button("Save").click()
     page.get_by_role("dialog", name="The flow was not saved").get_by_role("button", name="load-pair").click()
     expect(page).to_have_url(re.compile(r"/flows/2\?tab=load$"))

@@ -74,7 +74,7 @@ def test_every_kind_has_a_form_that_changes_only_what_is_edited(served, visit):
 
     user.field("Deep").fill('{"a": [12345678901234567890, 0.10]}')
     select(user, "aliased")
-    user.field("Code").fill("df = df.head()")
+    user.write("Code", "df = df.head()")
     select(user, "httprequest")
     pick(
         user,
@@ -111,16 +111,16 @@ def test_a_model_is_written_with_completion_and_swept_against_its_table(served, 
     served("flow", "run", "--all")
     user = visit(served.server, "admin", "flows/1?node=model")
     expect(user.page.get_by_text("None is needed")).to_be_visible()
-    user.field("SQL").fill("SELECT * FROM ")
+    user.write("SQL", "SELECT * FROM ")
     complete(user, "pedi", "pedidos")
     complete(user, " p WHERE p.val", "VALOR")
     expect(user.field("SQL")).to_have_text("SELECT * FROM pedidos p WHERE p.VALOR")
-    user.field("SQL").fill("SELECT * FROM pedidos ")
+    user.write("SQL", "SELECT * FROM pedidos ")
     user.page.get_by_role("tab", name="Load").click()
     user.page.get_by_role("checkbox", name="Sync deletions").check()
     user.button("Configure query").click()
     expect(user.field("Credential")).to_have_value("None: the tenant's tables")
-    user.field("Key query").fill("SELECT ID FROM pedidos ")
+    user.write("Key query", "SELECT ID FROM pedidos ")
     user.button("Test query").click()
     expect(user.page.get_by_text("A sweep would remove 0 of its 3 rows.")).to_be_visible()
 
@@ -143,7 +143,7 @@ def test_a_flow_is_filled_in_with_completion_and_a_filter_and_loads_a_new_table(
     page = user.page
 
     with page.expect_response("**/inspect") as inspection:
-        user.field("SQL").fill("SELECT * FROM ")
+        user.write("SQL", "SELECT * FROM ")
     inspection.value.finished()
     expect(page.get_by_text("Reading the columns…")).to_have_count(0)
     complete(user, "pedi", "pedidos")
@@ -153,10 +153,10 @@ def test_a_flow_is_filled_in_with_completion_and_a_filter_and_loads_a_new_table(
     page.get_by_role("tab", name="Preview").click()
     user.button("Preview").click()
     expect(page.get_by_text("9 rows", exact=True)).to_be_visible()
-    user.field("SQL").fill("SELECT id, {Nada} FROM pedidos")
+    user.write("SQL", "SELECT id, {Nada} FROM pedidos")
     expect(page.locator(".cm-lintRange")).to_have_text("{Nada}")
     expect(page.get_by_text("Out of date")).to_be_visible()
-    user.field("SQL").fill("SELECT id, id * 2 AS dobro FROM pedidos ")
+    user.write("SQL", "SELECT id, id * 2 AS dobro FROM pedidos ")
 
     select(user, "lake")
     user.button("Add condition").click()

@@ -61,7 +61,7 @@ def test_a_windowed_flow_starts_whole_and_its_old_runs_stay_what_they_were(serve
     expect(page.get_by_role("alert")).to_contain_text(re.compile("not today's rows.*run #1"))
 
     def counts(rows):
-        user.field("SQL").fill("select count(*) from table_1; -- note")
+        user.write("SQL", "select count(*) from table_1; -- note")
         user.button("Run").click()
         expect(page.get_by_role("region", name="Result").get_by_role("cell", name=str(rows))).to_be_visible()
 
