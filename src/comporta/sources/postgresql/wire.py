@@ -18,7 +18,6 @@ from comporta.model.errors import CancelledError
 BLOCK_BYTES = 4 << 20
 _BLOCK_SECONDS = 1.0
 """A slow query hands over what it has this often, so that its progress shows."""
-_NAP_SECONDS, _NAP_AFTER_ROWS = 0.002, 1000
 
 
 class Block(NamedTuple):
@@ -100,7 +99,7 @@ class Wire:
             yield item
 
     def _read_rows(self, hand_over: Callable[[Block], None]) -> None:
-        next_row, rows = self._pg.get_copy_data, 0
+        next_row = self._pg.get_copy_data
         data, sizes, due = bytearray(), list[int](), time.monotonic() + _BLOCK_SECONDS
         while True:
             # The one loop in Python per row. It ends when libpq's buffer is empty, so the rest runs seldom.
@@ -112,13 +111,9 @@ class Wire:
             ended = size < 0
             if sizes and (ended or len(data) >= BLOCK_BYTES or time.monotonic() >= due):
                 hand_over(Block(data, sizes))
-                rows += len(sizes)
                 data, sizes, due = bytearray(), [], time.monotonic() + _BLOCK_SECONDS
             if ended:
                 return
-            if rows + len(sizes) > _NAP_AFTER_ROWS and not self._selector.select(0):
-                # Else the server would have to wake us for each 8 kB that it sends.
-                time.sleep(_NAP_SECONDS)
             self._receive()
 
     def _receive(self) -> None:
